@@ -47,8 +47,10 @@ test-all: lint test-mariadb test-mysql-8.0 test-mysql-8.4 ## Lint, then test on 
 faults: setup ## Run the fault sweep
 	$(PYTEST) -m sweep
 
+# pip compiles what it installs. An editable install under PYTHONDONTWRITEBYTECODE would compile at every start.
 bench: .venv/.stamp-dev server ## Compare speed with pt-archiver and mydumper
 	@bash scripts/install-bench-tools.sh
+	@$(BIN)/python -m compileall -q lambdas statemachine cli
 	$(BIN)/python -m benchmarks $(ARGS)
 
 ca-bundle: .venv/.stamp-demo ## Refresh the RDS CA certificates from AWS
@@ -78,7 +80,7 @@ $(BIN)/uv:
 
 .venv/.stamp-dev: pyproject.toml constraints.txt | $(BIN)/uv
 	@echo "Installing Frostline and its development tools into .venv"
-	@$(INSTALL) --editable ".[all]" --group dev
+	@$(INSTALL) --editable ".[all]" --group dev --compile-bytecode
 	@touch .venv/.stamp-demo $@
 
 node_modules/.stamp: package.json package-lock.json

@@ -102,7 +102,8 @@ def cold_queries(site: Site, rows: int) -> None:
     for name, seconds in cold_query(site, rows).items():
         ratio = seconds.mysql / seconds.command
         detail = (
-            f"{seconds.command:.2f} s, or {seconds.started:.2f} once started; MySQL {seconds.mysql:.2f} s"
+            f"{seconds.command:.2f} s, or {seconds.started:.2f} once started; "
+            f"boto3 and DuckDB alone {seconds.floor:.2f} s; MySQL {seconds.mysql:.2f} s"
         )
         show(f"query --cold, {name}", f"{ratio:.2f}x", ">= 5x", ratio >= 5, detail)
 

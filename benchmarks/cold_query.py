@@ -1,13 +1,17 @@
 """`frostline query --cold` over an archive, against MySQL over the same rows while they were live."""
 
 import json
+import subprocess
+import sys
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from benchmarks import whole_run
 from benchmarks.shapes import SHAPES
 from benchmarks.site import Site, require, timed
+from frostline.core.names import TableName
 from frostline_cli.query import formats
 from frostline_cli.query.answering import Query
 from frostline_cli.targets import local_runtime, read_config
@@ -17,6 +21,7 @@ QUERIES = {
     "top customers": "SELECT customer_id, SUM(total) FROM {} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10",
 }
 _REPEATS = 3
+_BARE = "import boto3, duckdb, sys; boto3.client('s3'); duckdb.sql(sys.argv[1]).fetchall()"
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Seconds:
     """The whole process, start-up included."""
     started: float
     """From listing the archives to the written answer, in a process that has its imports behind it."""
+    floor: float
+    """A process with nothing of Frostline: it makes an S3 client, and runs DuckDB on local copies of the files."""
 
 
 def _best(action: Any, *arguments: Any) -> tuple[float, Any]:
@@ -51,6 +58,10 @@ def cold_query(site: Site, rows: int) -> dict[str, Seconds]:
         with Query(sql, runtime.vault, runtime.config).answer() as answer:
             return formats.write(answer, "json").read_text()
 
+    (archive,) = runtime.archives.of(TableName.parse(table))
+    for number, file in enumerate(runtime.archives.files(archive)):
+        (site.scratch / f"{number}.parquet").write_bytes(runtime.vault.open(file).read())
+
     found = {}
     for name, sql in QUERIES.items():
         mysql, expected = live[name]
@@ -59,5 +70,7 @@ def cold_query(site: Site, rows: int) -> dict[str, Seconds]:
         require(
             _rows(printed) == _rows(written) == list(expected), f"the archive gives MySQL's answer: {name}"
         )
-        found[name] = Seconds(mysql, command, started)
+        bare = [sys.executable, "-c", _BARE, sql.format("'*.parquet'")]
+        floor, _ = _best(partial(subprocess.check_output, bare, cwd=site.scratch))
+        found[name] = Seconds(mysql, command, started, floor)
     return found

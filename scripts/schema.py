@@ -4,12 +4,17 @@ import json
 from pathlib import Path
 from typing import Any
 
-from frostline.core.config import Config
+from pydantic import BaseModel
 
 PATH = Path(__file__).resolve().parents[1] / "frostline.schema.json"
 
 
 def render() -> str:
+    """Needs a process that has not imported the models yet."""
+    # Reading the fields' docstrings from source is slow, and only the schema shows them.
+    BaseModel.model_config["use_attribute_docstrings"] = True
+    from frostline.core.config import Config
+
     schema: dict[str, Any] = Config.model_json_schema()
     # The short forms that the loader also takes.
     table, deploy = (schema["$defs"][name]["properties"] for name in ("Table", "Deploy"))

@@ -1,6 +1,7 @@
 """What a command acts on: the configuration, the deployed stack, and the vault."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from botocore.exceptions import ClientError
 
@@ -9,7 +10,9 @@ from frostline.aws.vault import Vault
 from frostline.core.config import Config
 from frostline.core.config.parse import parse_config
 from frostline.core.errors import ConfigError, Refusal
-from frostline.steps.runtime import Runtime
+
+if TYPE_CHECKING:
+    from frostline.steps.runtime import Runtime
 
 
 def read_config(path: Path) -> Config:
@@ -24,7 +27,9 @@ def clients_for(config: Config) -> Clients:
     return Clients(config.deploy.region)
 
 
-def local_runtime(config: Config) -> Runtime:
+def local_runtime(config: Config) -> "Runtime":
+    from frostline.steps.runtime import Runtime  # commands that need only the bucket start sooner without it
+
     return Runtime(config, clients_for(config))
 
 

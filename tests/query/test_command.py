@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
+import yaml
 
 from frostline.core.errors import FrostlineError
 from frostline.steps.upkeep import tend_vault
@@ -178,3 +179,19 @@ def test_clickhouse_loads_an_archive_as_the_docs_say(world, clickhouse, aws_endp
         clickhouse.sql(f"SELECT {columns} FROM {world.schema}.orders ORDER BY k", "JSONCompact")
     )
     assert [(k, c, Decimal(t), n, datetime.fromisoformat(u)) for k, c, t, n, u in loaded["data"]] == expected
+
+
+def test_a_cold_query_starts_without_the_database_driver_or_arrow(world, tmp_path):
+    world.orders(per_month=2)
+    world.archive_all()
+    path = tmp_path / "frostline.yaml"
+    path.write_text(yaml.safe_dump(world.raw_config()))
+    command = ["-X", "importtime", "-m", "frostline_cli", "query", "--cold", "-f", "csv", "-c", path]
+
+    done = subprocess.run(
+        [sys.executable, *command, "SELECT count(*) AS n FROM orders"], capture_output=True, text=True
+    )
+
+    assert done.stdout == "n\n4\n"
+    imported = set(re.findall(r"\| +(\w+)$", done.stderr, re.MULTILINE))
+    assert imported & {"duckdb", "pymysql", "pyarrow", "pandas", "numpy"} == {"duckdb"}

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from frostline_cli import options
+from frostline_cli.start_up import starting_up
 
 PANEL = options.READ
 
@@ -72,7 +73,6 @@ def command(
     """Run SQL over a table's live and archived rows together."""
     from frostline.core.errors import ConfigError
     from frostline.core.units import count_of, parse_size
-    from frostline_cli import output, targets
 
     form = _format(form, as_json, file)
     if bucket and not cold:
@@ -85,14 +85,17 @@ def command(
         raise typer.BadParameter(f"--memory: {error}.") from None
     if not (find_spec("duckdb") and find_spec("fsspec")):
         raise ConfigError("extra-missing", "`query` needs DuckDB.", 'Run: pip install ".[query]"')
-    from frostline_cli.query import answering, formats
+    with starting_up():
+        from frostline_cli import output, targets
+        from frostline_cli.query import answering, formats
 
-    settings = None if bucket else targets.read_config(config)
-    runtime = targets.local_runtime(settings) if settings else None
-    vault = (
-        targets.vault_of(runtime.config, runtime.clients) if runtime else targets.open_vault(config, bucket)
-    )
-    server = runtime.server if runtime and not cold else None
+        settings = None if bucket else targets.read_config(config)
+        if settings:
+            runtime = None if cold else targets.local_runtime(settings)
+            vault = targets.vault_of(settings, runtime.clients if runtime else targets.clients_for(settings))
+        else:
+            runtime, vault = None, targets.open_vault(config, bucket)
+    server = runtime.server if runtime else None
     query = answering.Query(sys.stdin.read() if sql == "-" else sql, vault, settings, server, limit, thaw)
     console = output.console(stderr=True)
     with console.status("Finding the rows") as status:

@@ -7,23 +7,27 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import duckdb
 
 from frostline.aws.archives import Archives
 from frostline.aws.vault import Vault
 from frostline.core.config import Config
-from frostline.core.errors import Blocked, ConfigError, FrostlineError, Mismatch, Refusal, TransientFault
+from frostline.core.errors import Blocked, ConfigError, Mismatch, Refusal
 from frostline.core.names import TableName
-from frostline.mysql.ledger import Ledger
-from frostline.mysql.server import Server
-from frostline.steps.locating import Placement, read_placement
 from frostline_cli.query import engine
 from frostline_cli.query.engine import Connection, identifier
 from frostline_cli.query.needs import Columns, find_needs
-from frostline_cli.query.table import QueriedTable, Reading
+from frostline_cli.query.reading import Reading
+from frostline_cli.query.table import QueriedTable
 from frostline_cli.query.vault_files import VaultFiles
+
+if TYPE_CHECKING:
+    from frostline.mysql.server import Server
+    from frostline_cli.query.live import LiveTable
 
 DEFAULT_MEMORY = 10**9
 _TRIES = 8
@@ -51,7 +55,7 @@ class Query:
     sql: str
     vault: Vault
     config: Config | None = None
-    server: Server | None = None
+    server: "Server | None" = None
     """None to read the archives alone."""
     memory: int = DEFAULT_MEMORY
     thaw: bool = False
@@ -110,36 +114,29 @@ class Query:
             message = "The query names two tables that differ only in letter case."
             raise ConfigError("query-invalid", message, "Query them one at a time.")
         bare = {table for (schema, _), table in written.items() if not schema}
+        build = partial(self._build, db, files, scratch, names, bare)
         if not (self.server and self.config and names):
-            return self._build(db, files, scratch, dict.fromkeys(names), bare)
-        with self.server.connect() as session:
-            ledger = Ledger(session, self.config.database.work_schema)
-            before: list[Placement] = []
-            try:
-                before = [read_placement(ledger, name) for name in names]
-                readings = self._build(db, files, scratch, {one.table: (ledger, one) for one in before}, bare)
-                moved = any(read_placement(ledger, one.table).mark != one.mark for one in before)
-            except FrostlineError as error:
-                if _is_passing(error, ledger, before):
-                    return None
-                raise
-            return None if moved else readings
+            return build({})
+        from frostline_cli.query.live import while_still
+
+        return while_still(self.server, self.config.database.work_schema, names, build)
 
     def _build(
         self,
         db: Connection,
         files: VaultFiles,
         scratch: Path,
-        places: dict[TableName, tuple[Ledger, Placement] | None],
+        names: list[TableName],
         bare: set[TableName],
+        live: "dict[TableName, LiveTable]",
     ) -> list[Reading]:
         config = self.config
         tables = [
-            QueriedTable(name, config.table(name) if config else None, self._archives, live)
-            for name, live in places.items()
+            QueriedTable(name, config.table(name) if config else None, self._archives, live.get(name))
+            for name in names
         ]
         fields = {table.name: table.fields(db, self.sql) for table in tables}
-        for name in places:
+        for name in names:
             columns = ", ".join(f"{identifier(one.name)} {one.type}" for one in fields[name].all)
             db.execute(
                 f"CREATE SCHEMA IF NOT EXISTS {identifier(name.schema)}; CREATE TABLE {_sql(name)} ({columns})"
@@ -148,7 +145,7 @@ class Query:
                 db.execute(f"CREATE VIEW {identifier(name.table)} AS FROM {_sql(name)}")
         self._bind(db, tables)
         typed = {
-            (name.schema, name.table): [(one.name, one.type) for one in fields[name].all] for name in places
+            (name.schema, name.table): [(one.name, one.type) for one in fields[name].all] for name in names
         }
         needs = {TableName(*name): need for name, need in find_needs(db, self.sql, typed).items()}
         for table in tables:
@@ -183,17 +180,6 @@ class Query:
 
 def _sql(name: TableName) -> str:
     return f"memory.{identifier(name.schema)}.{identifier(name.table)}"
-
-
-def _is_passing(error: FrostlineError, ledger: Ledger, before: list[Placement]) -> bool:
-    """Whether a job's own work explains the error, as when it drops a table that is being read."""
-    if isinstance(error, TransientFault | ConfigError):
-        return False
-    if not before:
-        return error.code in ("sql-failed", "table-busy")
-    return isinstance(error, Blocked) or any(
-        read_placement(ledger, one.table).progress != one.progress for one in before
-    )
 
 
 @contextmanager

@@ -1,10 +1,9 @@
 """One table of a query: finds its rows, and shows them to DuckDB as a view."""
 
-import secrets
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from frostline.aws.archives import Archive, Archives
 from frostline.aws.parallel import each
@@ -16,36 +15,14 @@ from frostline.core.errors import ConfigError, Refusal
 from frostline.core.manifest import Manifest
 from frostline.core.names import TableName
 from frostline.core.units import count_of
-from frostline.mysql.ledger import Ledger
-from frostline.mysql.ranges import Source
-from frostline.mysql.scanning import partitions_for, scan
-from frostline.steps.locating import Placement, live_shape, locate, require_whole
 from frostline_cli.query.columns import Field, Fields, on_stored_values
 from frostline_cli.query.engine import Connection, identifier, string
 from frostline_cli.query.needs import Need
+from frostline_cli.query.reading import Reading
 from frostline_cli.query.vault_files import VaultFiles
 
-
-@dataclass
-class Reading:
-    """What was read of a table, and what its user should know."""
-
-    table: str
-    archives: list[str] = field(default_factory=list)
-    archives_skipped: int = 0
-    partitions: list[str] = field(default_factory=list)
-    detached: list[str] = field(default_factory=list)
-    mysql_rows: int = 0
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def summary(self) -> str:
-        return (
-            f"{self.table}\n"
-            f"  Archives read: {', '.join(self.archives) or 'none'} ({self.archives_skipped:,} skipped)\n"
-            f"  Read in MySQL: {', '.join(self.detached + self.partitions) or 'no partition'} "
-            f"({count_of(self.mysql_rows, 'row')})"
-        )
+if TYPE_CHECKING:
+    from frostline_cli.query.live import LiveTable
 
 
 def _require_chain(table: TableName, archives: list[Archive]) -> None:
@@ -62,22 +39,21 @@ class QueriedTable:
         name: TableName,
         policy: Table | None,
         archives: Archives,
-        live: tuple[Ledger, Placement] | None,
+        live: "LiveTable | None",
     ) -> None:
         self.name, self.reading = name, Reading(str(name))
         self._policy, self._store, self._live = policy, archives, live
         self._known = archives.of(name)
         _require_chain(name, self._known)
-        self._archives, self._detached = locate(*live, self._known) if live else (self._known, [])
-        self._layout = live[1].layout if live else None
-        self._shape = live_shape(self._layout) if self._layout else None
+        self._archives = live.complement(self._known) if live else self._known
+        self._shape, self._detached = (live.shape, live.detached) if live else (None, [])
         # Parquet files, by the columns that they have and by their writer, whose types may differ.
         self._files: dict[tuple[tuple[Column, ...], str], list[str]] = {}
         if not (self._shape or self._known or self._detached):
             lacks = f"There is no table {name} in MySQL, and" if live else f"{name} has"
             fix = "Check the name and its letter case. `frostline list` shows the archives."
             raise ConfigError("query-invalid", f"{lacks} no archive in {archives.vault.bucket}.", fix)
-        if live and not self._layout:
+        if live and not self._shape:
             self.reading.notes.append(f"MySQL has no table {name}, so it has no live rows.")
 
     @property
@@ -138,42 +114,13 @@ class QueriedTable:
             group += [files.add(file) for file in listed if file.rows]
             self.reading.archives.append(manifest.partition)
 
-    def _sources(self, ledger: Ledger, fields: Fields, need: Need) -> Iterator[Source]:
-        for source in self._detached:
-            self.reading.detached.append(str(source.table))
-            yield source
-        if self._layout and self._shape:
-            condition = fields.for_columns(need.condition, self._shape.columns)
-            for partition in partitions_for(ledger.db, self._layout, self._shape, condition):
-                self.reading.partitions += [partition] if partition else []
-                yield Source(self.name, self._shape, partition)
-
     def copy_live_rows(
         self, fields: Fields, need: Need, scratch: Path, progress: Callable[[Reading], None]
     ) -> None:
-        """To local files, so that every scan of the query sees the same rows, and MySQL is read once."""
-        if not self._live or not need.scans:
-            return
-        from frostline.parquet.files import encode  # Arrow is slow to import, and --cold does without it
-
-        ledger, place = self._live
-        wanted = {one.column.lower() for one in fields.all if one.name.lower() in need.columns}
-        batches = (
-            batch
-            for source in self._sources(ledger, fields, need)
-            for batch in scan(
-                ledger.db, source, fields.for_columns(need.condition, source.shape.columns), wanted
-            )
-        )
-        for columns, packed in batches:
-            path = scratch / f"{secrets.token_hex(8)}.parquet"
-            path.write_bytes(encode(columns, packed))
-            self._files.setdefault((columns, "direct"), []).append(str(path))
-            self.reading.mysql_rows += packed.rows
-            progress(self.reading)
-            if self.reading.mysql_rows >= need.rows:
-                break
-        require_whole(ledger, place, self._detached)
+        if self._live and need.scans:
+            for columns, path in self._live.copy(fields, need, scratch, self.reading):
+                self._files.setdefault((columns, "direct"), []).append(str(path))
+                progress(self.reading)
 
     @staticmethod
     def _select(fields: Fields, need: Need, columns: Sequence[Column], paths: list[str]) -> str:

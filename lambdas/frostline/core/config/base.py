@@ -30,7 +30,6 @@ class Section(BaseModel):
         frozen=True,
         str_strip_whitespace=True,
         coerce_numbers_to_str=True,
-        use_attribute_docstrings=True,
     )
 
     @model_validator(mode="before")

@@ -1,0 +1,27 @@
+"""The account of a query that `--verbose` and the notes give."""
+
+from dataclasses import dataclass, field
+
+from frostline.core.units import count_of
+
+
+@dataclass
+class Reading:
+    """What was read of a table, and what its user should know."""
+
+    table: str
+    archives: list[str] = field(default_factory=list)
+    archives_skipped: int = 0
+    partitions: list[str] = field(default_factory=list)
+    detached: list[str] = field(default_factory=list)
+    mysql_rows: int = 0
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def summary(self) -> str:
+        return (
+            f"{self.table}\n"
+            f"  Archives read: {', '.join(self.archives) or 'none'} ({self.archives_skipped:,} skipped)\n"
+            f"  Read in MySQL: {', '.join(self.detached + self.partitions) or 'no partition'} "
+            f"({count_of(self.mysql_rows, 'row')})"
+        )
