@@ -1,7 +1,8 @@
 import pytest
 
 from frostline.mysql import moving
-from frostline.steps import reattaching
+from frostline.steps import copying_back
+from tests.support.injection import before_sql
 from tests.support.operating import Cli, at_entry, die, recover, stop_at
 from tests.support.world import month, monthly, name_of, uuid7
 
@@ -46,7 +47,7 @@ def test_an_untouched_partition_is_swapped_back_and_can_be_archived_later(world,
 
 
 def test_a_late_row_stays(world, cli, monkeypatch):
-    monkeypatch.setattr(reattaching, "ROWS_A_CHUNK", 7)
+    monkeypatch.setattr(copying_back, "ROWS_A_CHUNK", 7)
     rows = stopped(world, "StartExport")
     world.insert("orders", [world.order(-5, 99)])
     late = world.exact_rows("orders", partition=OLDEST)
@@ -126,7 +127,7 @@ def test_a_copy_that_would_do_harm_is_refused(world, cli, change, code):
 
 @pytest.mark.parametrize("late", [False, True])
 def test_a_table_without_a_key_gets_each_row_once_though_reattach_dies(world, cli, monkeypatch, late):
-    monkeypatch.setattr(reattaching, "ROWS_A_CHUNK", 4)
+    monkeypatch.setattr(copying_back, "ROWS_A_CHUNK", 4)
     world.database["concurrency"] = 1
     keyless(world)
     stopped(world)
@@ -182,6 +183,22 @@ def test_the_copy_route_is_unfrozen(world, cli):
     rows = stopped(world, detach="copy")
     assert cli.json(*reattach(world))["how"] == "unfrozen"
     assert world.exact_rows("orders") == rows and world.work_tables() == [] and not world.sql("SHOW TRIGGERS")
+
+
+@one_server
+@pytest.mark.parametrize("death", ["^DROP TRIGGER .*_update", "^DROP TABLE .*[0-9a-f]`$"])
+@pytest.mark.parametrize("then", ["reattach", "run"])
+def test_an_interrupted_unfreezing_raises_no_alarm(world, cli, death, then):
+    stopped(world, detach="copy")
+    ids = world.ids()
+    with before_sql(death, die), pytest.raises(KeyboardInterrupt):
+        recover(world, action="reattach", partition=OLDEST)
+
+    assert (
+        cli.json(*reattach(world))["how"] == "unfrozen" if then == "reattach" else world.archive_all()["rows"]
+    )
+
+    assert world.all_ids() == ids and world.work_tables() == [] and not world.sql("SHOW TRIGGERS")
 
 
 @one_server

@@ -47,7 +47,8 @@ def the_live_guards_go_just_before_the_drops_lock(world):
             drop_triggers(world, world.schema)
             rows.append(insert_old_row(world))
 
-    with before_sql(LIVE_LOCK, write_unguarded, times=2):
+    forgetful = mock.patch("frostline.mysql.last_write.LastWrite.is_still", return_value=True)
+    with forgetful, before_sql(LIVE_LOCK, write_unguarded, times=2):
         world.run()
     return lambda: assert_none_lost(world, rows)
 

@@ -13,8 +13,8 @@ from frostline.mysql.chunks import Outcome, Spec
 from frostline.mysql.locks import tables_locked
 from frostline.mysql.ranges import count_rows, has_rows
 from frostline.steps import evidence, freezing
-from frostline.steps.exchange_partition import keep_next_id
 from frostline.steps.lock_objects import FILES_A_CHUNK, LockWork
+from frostline.steps.next_id import keep_next_id
 from frostline.steps.rechecking import Recheck
 
 _MOST_LATE_ROWS_COUNTED = 100_000
@@ -23,12 +23,15 @@ _MOST_LATE_ROWS_COUNTED = 100_000
 class DropTables(LockWork):
     takes = (Stage.LOCKED,)
 
+    @property
+    def _recheck(self) -> Recheck:
+        return Recheck(self.context, self.job)
+
     def prepare(self) -> Iterator[Spec]:
-        rechecks = Recheck(self.context, self.job).prepare() if self.job.resealed else []
-        return chain(self.context.files(self.job).pages(FILES_A_CHUNK), rechecks)
+        return chain(self.context.files(self.job).pages(FILES_A_CHUNK), self._recheck.prepare())
 
     def work(self, spec: Spec) -> Outcome:
-        return self.read_locks(spec) if "first_key" in spec else Recheck(self.context, self.job).work(spec)
+        return self.read_locks(spec) if "first_key" in spec else self._recheck.work(spec)
 
     def finish(self) -> None:
         job = self.job
@@ -36,7 +39,7 @@ class DropTables(LockWork):
         self.require_all_locked()
         for stored in (*job.manifest.evidence, job.stored_manifest):
             self.runtime.vault.require_locked(stored, evidence.evidence_retention(job))
-        may_drop = Recheck(self.context, job).verdict(self.queue) if job.resealed else True
+        may_drop = self._recheck.verdict(self.queue)
         if job.route == "copy":
             self._drop_frozen_partition(may_drop)
         self._drop_work_tables()
@@ -91,8 +94,10 @@ class DropTables(LockWork):
         if may_drop and self._bound():
             if refusal := replica.refusal(db):
                 raise refusal
+            before = self._recheck.last_write_before(self.queue)
             with tables_locked(self.runtime.server, db, job.table):
                 freezing.require_guarded(db, job)
+                self._recheck.require_unwritten(before)
                 self._drop_partition(schema.show_create(db, job.table))
                 for statement in ddl.drop_guards(job, job.table):
                     db.execute(statement)

@@ -3,7 +3,6 @@
 from frostline.checks import instant_columns, online_change
 from frostline.core.errors import Refusal
 from frostline.core.job import Job, Stage
-from frostline.core.names import TableName
 from frostline.mysql import ddl, schema
 from frostline.mysql.faults import SqlError
 from frostline.mysql.locks import tables_locked
@@ -11,16 +10,10 @@ from frostline.mysql.ranges import has_rows
 from frostline.mysql.session import Session
 from frostline.steps import freezing
 from frostline.steps.lanes import Work
+from frostline.steps.next_id import keeping_next_id
 from frostline.steps.resuming import abandon, has_moved_rows
 
 _CANNOT_EXCHANGE = (1731, 1736)
-
-
-def keep_next_id(db: Session, live_ddl: str, *tables: TableName) -> None:
-    """The counter lives in the partitions, so write it into those that will stay, before the others go."""
-    if next_id := schema.next_id(live_ddl):
-        for table in tables:
-            db.execute(ddl.set_next_id(table, next_id))
 
 
 def seal_work_table(db: Session, job: Job) -> None:
@@ -85,13 +78,11 @@ class ExchangePartition(Work):
                 return True
             if (live_ddl := self._current_ddl()) is None:
                 return False
-            keep_next_id(db, live_ddl, job.detached)
             try:
-                db.execute(ddl.exchange(job))
+                with keeping_next_id(db, job, live_ddl):
+                    db.execute(ddl.exchange(job))
             except SqlError as error:
                 raise instant_columns.refusal() if error.number in _CANNOT_EXCHANGE else error from None
-            if schema.next_id(schema.show_create(db, job.table)) != schema.next_id(live_ddl):
-                keep_next_id(db, live_ddl, job.table)
         return True
 
     def _guard(self) -> bool:

@@ -16,9 +16,15 @@ FIRST_CUT: Spec = {"cut": {}}
 
 
 def cut_next(db: Session, source: Source, spec: Spec, most_rows: int | None = None) -> Outcome:
-    """Queue one range and the cut of the rest. That cut comes first, so idle lanes soon have work."""
+    """Queue one range and the cut of the rest. That cut comes first, so idle lanes soon have work.
+
+    Both keep whatever else `spec` says.
+    """
     keys, rest = cut(db, source, KeyRange.model_validate(spec["cut"]), most_rows)
-    return Outcome(more=[*([{"cut": rest.model_dump()}] if rest else []), {"keys": keys.model_dump()}])
+    tags = {name: value for name, value in spec.items() if name != "cut"}
+    return Outcome(
+        more=[*([tags | {"cut": rest.model_dump()}] if rest else []), tags | {"keys": keys.model_dump()}]
+    )
 
 
 def backoff(waited: float) -> float:

@@ -1,51 +1,25 @@
 """Puts an unfinished job's rows back in the live table, and closes the job."""
 
-import re
 from functools import cached_property
 from typing import ClassVar
 
-from frostline.checks import online_change
 from frostline.core.checksum import Checksum
 from frostline.core.columns import find_column
 from frostline.core.errors import Blocked, Refusal
 from frostline.core.job import Job, Stage
-from frostline.core.names import TableName, unquote
+from frostline.core.names import TableName
 from frostline.core.run import Run
-from frostline.core.units import count_of
-from frostline.mysql import chunks, ddl, innodb, moving, schema
+from frostline.mysql import chunks, ddl, innodb, schema
 from frostline.mysql.checksum import checksum_of
 from frostline.mysql.chunks import Outcome, Queue, Spec
-from frostline.mysql.faults import SqlError
-from frostline.mysql.locks import tables_locked
-from frostline.mysql.ranges import Source, count_rows, has_rows
-from frostline.steps import freezing, lease
+from frostline.mysql.ranges import Source, has_rows
+from frostline.steps import freezing, lease, swapping_back
 from frostline.steps.context import Context, Deadline, Payload, table_turn
-from frostline.steps.exchange_partition import keep_next_id
+from frostline.steps.copying_back import KEEP_COPIES, CopyingBack
 from frostline.steps.lanes import FIRST_CUT, cut_next
 from frostline.steps.recovering import Recovery
 from frostline.steps.resuming import abandon, has_moved_rows
 from frostline.steps.summing import keys_of
-
-# One INSERT ... SELECT can hold a live table's auto-increment lock while it runs.
-ROWS_A_CHUNK = 2_000
-# MariaDB reads every row under the lock when it exchanges.
-MOST_ROWS_TO_VALIDATE = 50_000
-_CANNOT_EXCHANGE = (1731, 1736, 1737)
-_KEEP_COPIES = "add --keep-copies: that closes the job, and leaves"
-
-
-def same_place(planned: str, live: str, partition: str) -> bool:
-    """Whether every row that fitted the partition in `planned` must fit it in `live`."""
-
-    def bounds(text: str) -> set[str]:
-        """Those of this partition and the ones below it. Where one below has gone, it only holds more."""
-        found = re.findall(r"(?m)^[( ]PARTITION (.+?) VALUES LESS THAN (.*?) ENGINE", text)
-        names = [unquote(name) for name, _ in found]
-        return {bound for _, bound in found[: names.index(partition) + 1]} if partition in names else set()
-
-    same_top = schema.bound_in(planned, partition) == schema.bound_in(live, partition)
-    same_table = schema.definition(planned) == schema.definition(live)
-    return same_top and same_table and bool(bounds(live)) and bounds(live) <= bounds(planned)
 
 
 class Reattaching(Recovery):
@@ -99,15 +73,12 @@ class Reattaching(Recovery):
         run = Run.of_lease(self.task.execution, self.task.epoch)
         return Context(self.runtime, self.db, self.ledger, run, Deadline(0))
 
-    @property
-    def _collided(self) -> TableName:
-        return TableName(self.job.work_schema, f"{self.job.detached.table}_collided")
+    @cached_property
+    def _copying(self) -> CopyingBack:
+        return CopyingBack(self, self.job)
 
-    def _whole(self, table: TableName) -> Source:
-        """With the columns that the archive would have omitted."""
-        return Source(
-            table, self.job.shape.model_copy(update={"columns": schema.read_columns(self.db, table)})
-        )
+    def _copy(self, spec: Spec) -> Outcome:
+        return self._copying.work(spec)
 
     def _sum(self, table: TableName, spec: Spec) -> Outcome:
         source = Source(table, self.job.shape)
@@ -143,7 +114,7 @@ class Reattaching(Recovery):
             raise Refusal(
                 "rows-missing",
                 f"{table} was changed and may have lost rows that are still in {' and '.join(copies)}.",
-                f"To put back what it has, {_KEEP_COPIES} those where they are.",
+                f"To put back what it has, {KEEP_COPIES} those where they are.",
             )
 
     def _choose_source(self) -> Spec:
@@ -166,131 +137,14 @@ class Reattaching(Recovery):
         ids = innodb.table_ids(db, source)
         return {"table": source.table, "ids": ids, "sealed": bool(sealed), "lossy": lossy}
 
-    def _may_swap(self) -> bool:
-        db, job = self.db, self.job
-        live = schema.show_create(db, job.table)
-        return same_place(job.ddl, live, job.partition) and not has_rows(db, job.table, job.partition)
-
-    def _worth_swapping(self) -> bool:
-        db, most = self.db, MOST_ROWS_TO_VALIDATE
-        return self._may_swap() and not (
-            db.is_mariadb and count_rows(db, self.job.detached, limit=most + 1) > most
-        )
-
     def _look_ahead(self, chosen: Spec) -> None:
         """Refuse what can be foreseen before the job is marked, so that a run can still finish it."""
         source = TableName(self.job.work_schema, chosen["table"])
         if schema.exists(self.db, source) and has_rows(self.db, source):
             schema.read_layout(self.db, self.job.table)
-            self._require_no_online_change()
-            if not (chosen["sealed"] and self._worth_swapping()):
-                self._require_copyable(self._whole(source))
-
-    def _swap(self) -> bool:
-        db, job = self.db, self.job
-        if not self._worth_swapping():
-            return False
-        moving.drop_range_index(db, job.detached)
-        with tables_locked(self.runtime.server, db, job.table, job.detached):
-            # A row that came meanwhile would leave the live table, and new bounds could hide the old rows.
-            if not self._may_swap() or not has_rows(db, job.detached):
-                return False
-            self._require_no_online_change()
-            live_ddl = schema.show_create(db, job.table)
-            keep_next_id(db, live_ddl, job.detached)
-            try:
-                moving.exchange_back(db, job)
-            except SqlError as error:
-                if error.number not in _CANNOT_EXCHANGE:
-                    raise
-                return False
-            if schema.next_id(schema.show_create(db, job.table)) != schema.next_id(live_ddl):
-                keep_next_id(db, live_ddl, job.table)
-        return True
-
-    def _require_no_online_change(self) -> None:
-        """An exchange fires no triggers, so the change's shadow table would never get the rows."""
-        if refusal := online_change.refusal(self.db, self.job.table):
-            raise refusal
-
-    def _aside(self, number: int) -> TableName:
-        """Each pass copies from the table that the one before it filled, so two names take turns."""
-        return self._collided if number % 2 else TableName(self.job.work_schema, f"{self._collided.table}2")
-
-    def _pass(self) -> tuple[int, TableName]:
-        """The number of the pass that is under way, and the table that it reads."""
-        number = 1
-        while self.note(f"Passed{number}"):
-            number += 1
-        chosen = self.note("Source")
-        assert chosen
-        return number, self._aside(number - 1) if number > 1 else TableName(
-            self.job.work_schema, chosen["table"]
-        )
-
-    @cached_property
-    def _putting_back(self) -> tuple[moving.PutBack, TableName]:
-        number, table = self._pass()
-        live = self.job.table
-        return moving.PutBack(
-            self.db, self._whole(table), live, schema.read_columns(self.db, live)
-        ), self._aside(number)
-
-    def _copy(self, spec: Spec) -> Outcome:
-        put_back, aside = self._putting_back
-        if "cut" in spec:
-            return cut_next(self.db, put_back.source, spec, ROWS_A_CHUNK)
-        return Outcome({"rows": put_back.run(keys_of(spec), aside)})
-
-    def _require_copyable(self, source: Source) -> bool:
-        """Returns whether the source has columns that the live table lacks."""
-        db, job = self.db, self.job
-        live = schema.read_layout(db, job.table).columns
-        if (triggers := moving.insert_triggers(db, job.table)) and not self.order.fire_triggers:
-            raise Refusal(
-                "table-has-triggers",
-                f"The rows must be copied back, which would fire {', '.join(triggers)} for each of them again.",
-                "If that does no harm, add --fire-triggers. Otherwise drop the triggers for the time being.",
-            )
-        gone = [one for one in source.shape.columns if not one.generated and not find_column(live, one.name)]
-        in_key = set(gone) & set(source.shape.range_columns)
-        if gone and (in_key or not self.order.keep_copies):
-            raise Refusal(
-                "rows-do-not-fit",
-                f"{job.table} no longer has the columns {', '.join(one.name for one in gone)}.",
-                "Add them back" + ("." if in_key else f", or {_KEEP_COPIES} their values in {source.table}."),
-            )
-        return bool(gone)
-
-    def _copy_back(self) -> Spec:
-        db, job = self.db, self.job
-        number, table = self._pass()
-        earlier = self.note(f"Passed{number - 1}") or {"rows": 0, "kept": []}
-        if number > 1 and not schema.exists(db, table):
-            return earlier | {"how": "copied"}  # whoever dropped it has settled its rows
-        source, aside = self._whole(table), self._aside(number)
-        narrower = self._require_copyable(source)
-
-        def prepare() -> list[Spec]:
-            key = job.shape.partition_column
-            if not job.shape.primary_key and key.lower() not in schema.read_layout(db, table).indexed:
-                moving.add_range_index(db, table, key)
-            db.execute(ddl.drop_table(aside))
-            moving.create_like(db, aside, table)
-            return [FIRST_CUT]
-
-        rows = sum(result["rows"] for result in self.through(f"Copy{number}", prepare).results())
-        passed = {"rows": rows + earlier["rows"], "kept": earlier["kept"] + [table.table] * narrower}
-        left = count_rows(db, aside)
-        if left and not self.order.keep_copies:
-            self.note(f"Passed{number}", passed)
-            raise Refusal(
-                "key-collision",
-                f"{count_of(left, 'row')} could not go back, since {job.table} has other rows with the same "
-                f"keys, or no partition for them. They are in {aside}. All the rest are back.",
-                f"Change or delete either row of each pair and run this again, or {_KEEP_COPIES} them there.",
-            )
-        return passed | {"how": "copied", "kept": passed["kept"] + [aside.table] * bool(left)}
+            swapping_back.require_no_online_change(self.db, self.job)
+            if not (chosen["sealed"] and swapping_back.is_worthwhile(self.db, self.job)):
+                self._copying.require_copyable(source)
 
     def _put_back(self, chosen: Spec) -> Spec:
         db, job = self.db, self.job
@@ -304,14 +158,15 @@ class Reattaching(Recovery):
         if not schema.exists(db, source) or not has_rows(db, source):
             return {"how": "nothing", "lossy": lossy}
         schema.read_layout(db, job.table)
-        if chosen["sealed"] and not lossy and not self.queue("Copy1").filled() and self._swap():
+        untouched = chosen["sealed"] and not lossy and not self.queue("Copy1").filled()
+        if untouched and swapping_back.swap(self.runtime.server, db, job):
             return {"how": "swapped"}
-        return self._copy_back() | {"lossy": lossy}
+        return self._copying.run() | {"lossy": lossy}
 
     def _close(self, placed: Spec) -> None:
         db, job = self.db, self.job
         kept = {*placed.get("kept", []), *([job.restored_table.table] if placed.get("lossy") else [])}
-        for table in (job.restored_table, job.detached, self._aside(1), self._aside(2)):
+        for table in (job.restored_table, job.detached, *self._copying.asides):
             if table.table not in kept:
                 db.execute(ddl.drop_table(table))
         job.keeps_files, job.error = bool(placed.get("lossy")), None
@@ -364,7 +219,7 @@ class Reattaching(Recovery):
             raise
         self.ledger.release(self.task.epoch, None)
         job = self.job
-        tables = (job.detached, job.restored_table, self._aside(1), self._aside(2))
+        tables = (job.detached, job.restored_table, *self._copying.asides)
         return {
             "table": str(job.table),
             "partition": job.partition,

@@ -1,15 +1,27 @@
-"""After the commit, rows whose freeze was broken are frozen again and must checksum as archived."""
+"""The last checksum before a drop, for rows that triggers cannot vouch for.
 
+Those are rows whose freeze was broken after the commit, and the copy route's live partition, which row events
+from replication or a replayed binary log change without firing its guards.
+"""
+
+from frostline.core.columns import Column, Kind
 from frostline.core.errors import Refusal
 from frostline.core.job import Job
 from frostline.mysql import schema
 from frostline.mysql.chunks import Outcome, Queue, Spec
+from frostline.mysql.last_write import LastWrite
 from frostline.mysql.locks import tables_locked
 from frostline.mysql.ranges import Source
 from frostline.steps import freezing
 from frostline.steps.context import Context
 from frostline.steps.lanes import FIRST_CUT, cut_next
 from frostline.steps.summing import sum_range, total
+
+
+def _is_same(shown: Column, archived: Column) -> bool:
+    """The server shows an emoji among a column's members as `?`. The checksum covers those in use."""
+    unclear = shown.kind in (Kind.ENUM, Kind.SET) and "?" in shown.column_type
+    return archived == (shown.model_copy(update={"column_type": archived.column_type}) if unclear else shown)
 
 
 class Recheck:
@@ -21,7 +33,7 @@ class Recheck:
 
     def _present(self) -> dict[str, Source]:
         db, job = self._db, self._job
-        found = {"work": self._sources["work"]} if schema.exists(db, job.detached) else {}
+        found = {"work": self._sources["work"]} if job.resealed and schema.exists(db, job.detached) else {}
         if job.route == "copy" and any(
             one.name == job.partition for one in schema.read_partitions(db, job.table)
         ):
@@ -37,11 +49,13 @@ class Recheck:
         )
         text = schema.show_create(db, source.table) if source.partition else job.ddl
         same_bound = schema.bound_in(text, job.partition) == schema.bound_in(job.ddl, job.partition)
-        return columns == job.shape.columns and same_bound
+        same_columns = len(columns) == len(job.shape.columns) and all(
+            map(_is_same, columns, job.shape.columns)
+        )
+        return same_columns and same_bound
 
-    def prepare(self) -> list[Spec]:
+    def _reseal(self, comparable: list[str]) -> None:
         db, job = self._db, self._job
-        comparable = [side for side, source in self._present().items() if self._is_comparable(source)]
         if "work" in comparable:
             freezing.freeze_work_table(db, job)
             job.seal = freezing.work_seal(db, job)
@@ -53,14 +67,28 @@ class Recheck:
                 freezing.guard_live_range(db, job)
             job.live_seal = freezing.live_seal(db, job)
         self._context.ledger.save(job)
-        return [FIRST_CUT | {"side": side} for side in comparable]
+
+    def _last_write(self) -> LastWrite:
+        return LastWrite.read(self._db, self._job.table, self._job.partition)
+
+    def _require_sealed(self, present: dict[str, Source]) -> None:
+        job = self._job
+        if job.route == "copy" and not job.resealed and ("live" in present or not job.dropping):
+            freezing.require_guarded(self._db, job)
+
+    def prepare(self) -> list[Spec]:
+        present = self._present()
+        self._require_sealed(present)
+        comparable = [side for side, source in present.items() if self._is_comparable(source)]
+        if self._job.resealed:
+            self._reseal(comparable)
+        since = {"last_write": self._last_write().model_dump()} if "live" in comparable else {}
+        return [FIRST_CUT | since | {"side": side} for side in comparable]
 
     def work(self, spec: Spec) -> Outcome:
         source = self._sources[spec["side"]]
         if "cut" in spec:
-            return Outcome(
-                more=[one | {"side": spec["side"]} for one in cut_next(self._db, source, spec).more]
-            )
+            return cut_next(self._db, source, spec)
         return Outcome(sum_range(self._db, self._job, source, spec))
 
     def _holds_only_archived_rows(self, queue: Queue, side: str) -> bool:
@@ -74,6 +102,7 @@ class Recheck:
     def verdict(self, queue: Queue) -> bool:
         """Whether the live partition may be dropped. Raises where the job cannot end."""
         job, present = self._job, self._present()
+        self._require_sealed(present)
         if "work" in present and not self._holds_only_archived_rows(queue, "work"):
             message = f"{job.detached} no longer holds just the rows that were archived."
             raise Refusal("rows-changed", message, "Save what you need from it, drop it, and run again.")
@@ -88,3 +117,19 @@ class Recheck:
             f"Partition {job.partition} of {job.table} no longer has just the rows and columns that were archived.",
             "Set allow_duplicate_keys and run again: the rows then stay, and a later run archives them as they are.",
         )
+
+    def last_write_before(self, queue: Queue) -> LastWrite | None:
+        """As it was when the live partition's checksum began."""
+        noted = (result["last_write"] for result in queue.results() if "last_write" in result)
+        return next(map(LastWrite.model_validate, noted), None)
+
+    def require_unwritten(self, before: LastWrite | None) -> None:
+        """Under the drop's lock, since a checksum says nothing of a range once it has passed it."""
+        if not (before and self._last_write().is_still(before)):
+            job = self._job
+            raise Refusal(
+                "live-table-changed",
+                f"Partition {job.partition} of {job.table} was written to past its guards, as by replication, "
+                "or the server restarted, during its last checksum.",
+                "Run again: the rows are checked anew before anything is dropped.",
+            )

@@ -33,10 +33,11 @@ def has_moved_rows(context: Context, job: Job) -> bool:
 def abandon(context: Context, job: Job) -> None:
     """Close a job whose rows are all in the live table. LockObjects later removes any files that it wrote."""
     db = context.db
-    if job.route == "copy":
-        freezing.remove_guards(context.runtime.server, db, job)
+    # The copy goes first: beside a live table without its guards, it would look like the last of some rows.
     for table in (job.restored_table, job.detached):
         db.execute(ddl.drop_table(table))
+    if job.route == "copy":
+        freezing.remove_guards(context.runtime.server, db, job)
     # A job's stage vouches for its chunks and files, so they change together.
     with db.transaction():
         chunks.forget(context.ledger, job.batch)
@@ -73,6 +74,7 @@ def _copy_is_stale(context: Context, job: Job, policy: Table, failure: str | Non
     """The copy route can start over from the live rows, so long as they are still there."""
     changed = failure == "copy-mismatch" or job.bounds.ends > cutoff(policy, context.runtime.now())
     changed |= failure is not None and job.stage is Stage.GUARDED
+    changed |= not schema.exists(context.db, job.detached)
     changed |= (policy.omit_columns, policy.time_column) != (job.policy.omit_columns, job.policy.time_column)
     changed |= freezing.live_seal(context.db, job) != job.live_seal
     changed |= job.stage >= Stage.DETACHED and freezing.work_seal(context.db, job) != job.seal

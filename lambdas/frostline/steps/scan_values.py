@@ -63,8 +63,7 @@ class ScanValues(Work):
     def work(self, spec: Spec) -> Outcome:
         rows = detached_rows(self.job)
         if "cut" in spec:
-            pieces = cut_next(self.db, rows, spec).more
-            return Outcome(more=[piece | {"hazards": spec["hazards"]} for piece in pieces])
+            return cut_next(self.db, rows, spec)
         self._require_cold(keys_of(spec))
         hazards = aurora_hazards(self.db, rows, keys_of(spec)) if spec["hazards"] else []
         return Outcome({"hazard": hazards[0]} if hazards else None)
