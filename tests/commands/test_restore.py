@@ -4,6 +4,7 @@ from frostline.mysql import ranges
 from frostline_cli.recovering import prove_restorable
 from frostline_cli.sandbox.mysql_server import throwaway_mysql
 from tests.support.disks import Disks
+from tests.support.injection import before_sql
 from tests.support.operating import Cli, at_entry, die, recover, stop_at
 from tests.support.world import World, month, monthly, name_of
 
@@ -198,3 +199,17 @@ def test_deep_archive_is_thawed_first_and_a_flipped_byte_is_refused(world, cli, 
     assert "Run this again after" in cli.refused("thaw-pending", *restore(world))
     cli(*restore(world))  # moto thaws at once
     assert world.exact_rows("back") == rows
+
+
+@one_server
+def test_a_death_after_the_rename_leaves_no_second_copy_of_the_rows(world, cli):
+    table_of(world, "n INT, twice INT AS (n * 2) STORED")
+    world.sql(f"INSERT INTO orders (day, n) VALUES ('{DAY}', 1)")
+    rows = archived(world)
+    die_once_renamed = lambda: world.sql("SHOW TABLES LIKE 'back'") and die()  # noqa: E731
+
+    with before_sql("^(DROP|DELETE)", die_once_renamed, times=99), pytest.raises(KeyboardInterrupt):
+        recover(world, action="restore", partition=OLDEST, into=f"{world.schema}.back")
+
+    assert world.exact_rows("back") == rows
+    assert world.work_tables() == [] == cli.json("status")["restores"]

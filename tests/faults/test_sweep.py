@@ -9,7 +9,7 @@ from itertools import zip_longest
 import pytest
 
 from frostline.aws.clients import Clients
-from tests.support.injection import Died, Injector
+from tests.support.injection import WAYS, Died, Injector
 from tests.support.outcomes import assert_finished, assert_none_lost, small_orders
 from tests.support.world import World
 
@@ -17,12 +17,6 @@ pytestmark = pytest.mark.one_server
 
 # The route and the exporter act in different steps, so two pairs have every effect of all four.
 ROUTES = ["exchange-aurora", "copy-direct"]
-WAYS = {
-    "death": lambda effect: effect.writes and not effect.pending,
-    "error": lambda effect: True,
-    "lost": lambda effect: effect.writes,
-    "repeated": lambda effect: effect.writes and effect.service != "mysql",
-}
 SEED = os.environ.get("FROSTLINE_TEST_SEED", "1")
 _clients = cache(Clients)
 _effects = {}

@@ -19,6 +19,13 @@ from frostline_cli.local.stand_in import StandInRds
 # KILL comes from the lock's watcher, and only when the server is slow to answer.
 _NO_EFFECT = re.compile(r"\(*(SELECT|WITH|SHOW|SET|BEGIN|DO|KILL|EXPLAIN)\b")
 _READS = ("Get", "Head", "List", "describe")
+# The effects that each way of failing applies to.
+WAYS = {
+    "death": lambda effect: effect.writes and not effect.pending,
+    "error": lambda effect: True,
+    "lost": lambda effect: effect.writes,
+    "repeated": lambda effect: effect.writes and effect.service != "mysql",
+}
 
 
 class Died(BaseException):

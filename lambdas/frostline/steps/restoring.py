@@ -40,7 +40,8 @@ def unfinished(ledger: Ledger) -> list[Payload]:
     """Restores that are under way or were interrupted. Their scratch tables hold archived rows."""
     step = backlog.RECOVERY + _ORDER
     notes = (read_note(Queue(ledger, batch, step)) for batch in backlog.batches_with(ledger, step))
-    return [note for note in notes if note]
+    present = {str(TableName(ledger.schema, name)) for name in schema.tables_in(ledger.db, ledger.schema)}
+    return [note for note in notes if note and note["scratch"] in present]
 
 
 class Restoring(Recovery):
@@ -141,9 +142,10 @@ class Restoring(Recovery):
         return statements
 
     def _clear(self) -> None:
-        chunks.forget(self.ledger, self.task.batch)
-        for suffix in ("rows", "text"):
+        """The notes go last, so that `status` lists the restore for as long as it holds rows."""
+        for suffix in ("text", "rows"):
             self.db.execute(ddl.drop_table(self._scratch(suffix)))
+        chunks.forget(self.ledger, self.task.batch)
 
     def _prepare(self) -> Iterator[Spec]:
         for archive in self._archives:
@@ -230,6 +232,8 @@ class Restoring(Recovery):
             moving.drop_range_index(self.db, self._rows.table)
             moving.create_schema(self.db, into.schema)
             read_note(self._receipt, result)
+            # Once the name is taken the command is refused, and could not clear up.
+            self.db.execute(ddl.drop_table(self._scratch("text")))
             moving.rename(self.db, self._rows.table, into)
         self._clear()
         return result
