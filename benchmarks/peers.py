@@ -2,12 +2,21 @@
 
 import shutil
 import subprocess
+from contextlib import suppress
 
 from benchmarks.site import LANES, SCHEMA, Site, require, timed
+
+_LOAD_TRIES = 3
+
+
+class _Deadlock(Exception):
+    pass
 
 
 def _run(*command: object) -> None:
     done = subprocess.run([str(part) for part in command], capture_output=True, text=True)
+    if done.returncode and "Deadlock found" in done.stderr:
+        raise _Deadlock(command[0])
     require(done.returncode == 0, f"{command[0]} ran: {done.stderr[-500:]}")
 
 
@@ -29,10 +38,18 @@ def dump_load_checksum(site: Site, name: str, rows: int) -> dict[str, float]:
                 *("--chunk-size=100000", "--no-check-plan", "--no-version-check", "--quiet"),
             )
 
+    def load_seconds() -> float:
+        """myloader's two threads sometimes deadlock. Only the try that works is timed."""
+        for _ in range(_LOAD_TRIES):
+            site.sql("DROP DATABASE IF EXISTS bench_copy")
+            with suppress(_Deadlock):
+                return timed(lambda: _run("myloader", *login, "-d", folder, "-B", "bench_copy"))
+        raise SystemExit(f"Check failed: myloader deadlocked {_LOAD_TRIES} times")
+
     dump = ["mydumper", *login, "-B", SCHEMA, "-T", name, "-o", folder, "--rows", 100_000, "--no-locks"]
     seconds = {
         "mydumper": timed(lambda: _run(*dump)),
-        "myloader": timed(lambda: _run("myloader", *login, "-d", folder, "-B", "bench_copy")),
+        "myloader": load_seconds(),
         "pt-table-checksum": timed(checksum),
     }
     sums = site.sql(
