@@ -34,6 +34,7 @@ def test_plan_run_status_and_restore(world, stack, cli):
     restore = ("restore", f"{world.schema}.orders", name_of(-5), "--into", f"{world.schema}.back")
     assert cli.json(*restore)["rows"] == 20 and world.exact_rows("back") == rows
     cli.refused("target-exists", *restore)
+    assert [one["checks"]["restore"] for one in cli.json("verify", "--deep")["archives"]] == ["passed"] * 2
     assert "private-note" not in stack.history() and not stack.alerts()
 
 

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from boto3.s3.transfer import TransferConfig
 
 from frostline_cli.local.interpreter import StateError
 from tests.support import iam
@@ -71,6 +72,7 @@ def exercise(world, stack, monkeypatch):
     with pytest.raises(StateError, match="RunFailed"):
         stack.execute({}, on_enter=damage)
     monkeypatch.setattr("frostline.aws.vault._MULTIPART_FROM", 0)
+    monkeypatch.setattr("boto3.s3.inject.TransferConfig", lambda: TransferConfig(multipart_threshold=1))
     stack.execute({})
     world.insert("orders", [world.order(-5, 1)])
     world.insert("refunds", [world.order(-5, 999)])
@@ -117,5 +119,5 @@ def test_every_call_is_allowed_by_its_functions_policy_and_has_an_endpoint(world
     assert {name for name, *_ in stack.calls} == set(stack.functions) - {"fail_run"}
     assert {operation for _, _, operation, _ in stack.calls} >= {
         *("StartExportTask", "DescribeExecution", "CopyObject", "PutObjectRetention", "DeleteObjects"),
-        *("GetSecretValue", "CreateTable", "Publish"),
+        *("UploadPartCopy", "PutObjectTagging", "GetSecretValue", "CreateTable", "Publish"),
     }
