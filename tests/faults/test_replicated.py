@@ -91,6 +91,19 @@ def test_a_change_replicated_after_the_last_checksum_stays(servers, replica):
     assert live_rows(replica) == [rows[0], (2, rows[1][1], "replicated"), *rows[2:]]
 
 
+def test_writes_to_younger_rows_do_not_hold_the_drop_up(world):
+    rows = small_orders(world, detach="copy")
+
+    def scan_and_update():
+        world.sql("DO SLEEP(1)")
+        world.sql("UPDATE orders SET note = CONCAT(note, '!') WHERE id + 0 = 1")
+
+    with before_sql(REPLICA_CHECK, lambda: world.manifests() and scan_and_update(), times=2):
+        world.archive_all()
+
+    assert_finished(world, [(1, rows[0][1], "private-note 1!"), *rows[1:]])
+
+
 def test_a_restart_during_the_last_checksum_has_it_taken_again(world):
     rows = small_orders(world, detach="copy")
 
