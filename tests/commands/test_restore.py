@@ -1,6 +1,10 @@
+from contextlib import suppress
+
 import pytest
 
+from frostline.core.errors import TransientFault
 from frostline.mysql import ranges
+from frostline_cli.local.runner import LocalRunner
 from frostline_cli.recovering import prove_restorable
 from frostline_cli.sandbox.mysql_server import throwaway_mysql
 from tests.support.disks import Disks
@@ -213,3 +217,27 @@ def test_a_death_after_the_rename_leaves_no_second_copy_of_the_rows(world, cli):
 
     assert world.exact_rows("back") == rows
     assert world.work_tables() == [] == cli.json("status")["restores"]
+
+
+@one_server
+@pytest.mark.parametrize("actions", [["restore"], ["cancel"], ["cancel", "restore"]], ids="+".join)
+def test_a_retried_rename_never_names_what_another_execution_has_begun(world, cli, actions):
+    table_of(world, "n INT, twice INT AS (n * 2) STORED")
+    world.sql(f"INSERT INTO orders (day, n) VALUES ('{DAY}', 1)")
+    rows = archived(world)
+    order = {"partition": OLDEST, "into": f"{world.schema}.back"}
+
+    def lose_connection():
+        raise TransientFault("database-unavailable", "Lost.", "Run again.")
+
+    def meanwhile(seconds):
+        for action in actions:
+            with suppress(KeyboardInterrupt):
+                recover(world, on_enter=at_entry("Lanes", 1, die), action=action, **order)
+
+    first = LocalRunner(world.runtime(), sleep=meanwhile, machine="recovery")
+    with before_sql("^RENAME TABLE", lose_connection):
+        result = first.run({"action": "restore", "table": f"{world.schema}.orders", **order})
+
+    assert result.succeeded and world.exact_rows("back") == rows
+    assert world.work_tables() == []

@@ -253,9 +253,8 @@ class Restoring(Recovery):
             if self.order.action == "cancel":
                 self._clear()
                 return {"cancelled": there}
-            if result := read_note(self._receipt):
-                if there:
-                    return self._finish(result)
+            # A receipt says nothing of a scratch table, which another execution may have begun anew.
+            if into and not there and schema.exists(db, into) and (result := read_note(self._receipt)):
                 self._clear()
                 return result
             if mismatch := self.note(MISMATCH):
