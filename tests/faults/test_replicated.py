@@ -5,7 +5,7 @@ from unittest import mock
 
 import pytest
 
-from frostline.mysql import last_write
+from frostline.mysql import status
 from frostline_cli.sandbox.mysql_server import throwaway_mysql
 from tests.support.injection import before_sql
 from tests.support.least_privilege import LeastPrivilegeWorld
@@ -107,7 +107,7 @@ def test_writes_to_younger_rows_do_not_hold_the_drop_up(world):
 def test_a_restart_during_the_last_checksum_has_it_taken_again(world):
     rows = small_orders(world, detach="copy")
 
-    with mock.patch.object(last_write, "_server_started", side_effect=[1000, 2000]):
+    with mock.patch.object(status, "started_at", side_effect=[1000, 2000]):
         world.fail("live-table-changed")
 
     assert live_rows(world) == rows

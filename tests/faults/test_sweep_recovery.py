@@ -11,7 +11,8 @@ from botocore.exceptions import ConnectionClosedError
 
 from frostline.aws.clients import Clients
 from frostline.core.names import TableName
-from frostline.steps import copying_back, restoring
+from frostline.steps import copying_back
+from frostline.steps.operator import answer
 from frostline.steps.upkeep import tend_vault
 from frostline_cli.audit.holding import Holding
 from frostline_cli.local.runner import LocalRunner
@@ -107,12 +108,7 @@ class Restore(Case):
     def assert_done(self):
         assert self.world.exact_rows("back") == self.rows
         assert self.world.work_tables() == []
-        assert unfinished_restores(self.runtime()) == []
-
-
-def unfinished_restores(runtime):
-    with runtime.server.connect() as db:
-        return restoring.unfinished(runtime.ledger(db))
+        assert answer(self.runtime(), "status", {})["restores"] == []
 
 
 class Expire(Case):

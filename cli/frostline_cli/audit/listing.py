@@ -8,6 +8,7 @@ from itertools import groupby
 from rich.console import Console
 from rich.text import Text
 
+from frostline.aws.vault import NEED_THAW
 from frostline.core.coverage import coverage
 from frostline.core.manifest import Manifest
 from frostline.core.units import count_of, format_size
@@ -41,7 +42,7 @@ def print_standings(out: Console, standings: Sequence[Standing], now: datetime) 
         for name, manifest, standing in zip(short_names(manifests), manifests, group, strict=True):
             days = coverage(manifest)
             size = "" if standing.expiry else format_size(manifest.bytes)
-            label = name + ("*" if standing.storage_class in ("DEEP_ARCHIVE", "GLACIER") else "")
+            label = name + ("*" if standing.storage_class in NEED_THAW else "")
             rows.append(
                 (
                     label,
@@ -60,7 +61,7 @@ def print_standings(out: Console, standings: Sequence[Standing], now: datetime) 
         f"{count_of(len(kept), 'archive')} ({count_of(sum(one.rows for one in kept), 'row')}, "
         f"{format_size(sum(one.bytes for one in kept))}){expired}."
     )
-    if any(one.storage_class in ("DEEP_ARCHIVE", "GLACIER") for one in standings):
+    if any(one.storage_class in NEED_THAW for one in standings):
         out.print("* In Deep Archive: `frostline verify` or `restore` asks for the thaw.")
 
 

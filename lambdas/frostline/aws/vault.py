@@ -17,6 +17,7 @@ from frostline.core.config.storage import DATA_TAG
 from frostline.core.errors import Mismatch, Refusal
 from frostline.core.manifest import Stored
 
+NEED_THAW = ("DEEP_ARCHIVE", "GLACIER")
 _TAGGING = "=".join(DATA_TAG)
 _MULTIPART_FROM = 256 << 20
 
@@ -40,7 +41,7 @@ class Version:
 
     @property
     def needs_thaw(self) -> bool:
-        return self.storage_class in ("DEEP_ARCHIVE", "GLACIER")
+        return self.storage_class in NEED_THAW
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,11 @@ def refusal(db: Session, table: TableName) -> Refusal | None:
     return Refusal("online-schema-change", message, fix) if signs else None
 
 
+def require_none(db: Session, table: TableName) -> None:
+    if found := refusal(db, table):
+        raise found
+
+
 def check(subject: Subject) -> Iterator[Finding]:
     if subject.due and (found := refusal(subject.site.db, subject.layout.name)):
         yield found.finding()

@@ -67,8 +67,12 @@ def set_next_id(table: TableName, value: int) -> str:
     return f"ALTER TABLE {table.sql} AUTO_INCREMENT = {value}, ALGORITHM = INPLACE"
 
 
-def add_range_index(job: Job) -> str:
-    return f"ALTER TABLE {job.detached.sql} ADD INDEX {RANGE_INDEX} ({quote(job.shape.partition_column)})"
+def range_index(column: str) -> str:
+    return f"INDEX {RANGE_INDEX} ({quote(column)})"
+
+
+def add_range_index(table: TableName, column: str) -> str:
+    return f"ALTER TABLE {table.sql} ADD {range_index(column)}"
 
 
 def drop_partition(job: Job) -> str:
@@ -100,7 +104,7 @@ def create_plain_table(table: TableName, shape: Shape) -> str:
     if shape.primary_key:
         parts.append(f"PRIMARY KEY ({', '.join(shape.primary_key)})")
     else:
-        parts.append(f"INDEX {RANGE_INDEX} ({quote(shape.partition_column)})")
+        parts.append(range_index(shape.partition_column))
     return f"CREATE TABLE {table.sql} ({', '.join(parts)}) ENGINE = InnoDB ROW_FORMAT = DYNAMIC"
 
 

@@ -5,6 +5,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from frostline.core.names import TableName
+from frostline.mysql import status
 from frostline.mysql.schema import about
 from frostline.mysql.session import Session, literal
 
@@ -23,14 +24,9 @@ class LastWrite(BaseModel):
             "SELECT UNIX_TIMESTAMP(update_time) FROM information_schema.partitions "
             f"WHERE {about(table)} AND partition_name = {literal(partition)}"
         )
-        return cls(at=at, server_started=_server_started(db))
+        return cls(at=at, server_started=status.started_at(db))
 
     def is_still(self, earlier: Self) -> bool:
         """False after a write, and after a restart or a failover, which would hide one."""
         same_server = abs(self.server_started - earlier.server_started) <= _START_JITTER
         return same_server and self.at in (None, earlier.at)
-
-
-def _server_started(db: Session) -> int:
-    uptime = int(db.rows("SHOW GLOBAL STATUS LIKE 'Uptime'")[0][1])
-    return int(db.value("SELECT UNIX_TIMESTAMP()")) - uptime

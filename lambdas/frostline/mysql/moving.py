@@ -37,14 +37,6 @@ def skip_checks(db: Session) -> None:
         db.execute("SET SESSION check_constraint_checks = 0")
 
 
-def range_index(column: str) -> str:
-    return f"INDEX {ddl.RANGE_INDEX} ({quote(column)})"
-
-
-def add_range_index(db: Session, table: TableName, column: str) -> None:
-    db.execute(f"ALTER TABLE {table.sql} ADD {range_index(column)}")
-
-
 def drop_range_index(db: Session, table: TableName) -> None:
     if db.rows(f"SHOW INDEX FROM {table.sql} WHERE Key_name = {literal(ddl.RANGE_INDEX)}"):
         db.execute(f"ALTER TABLE {table.sql} DROP INDEX {ddl.RANGE_INDEX}")

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from frostline.core.columns import Column, Kind, Shape
 from frostline.core.names import TableName, quote
+from frostline.mysql import ddl, schema
 from frostline.mysql.session import Session, literal
 
 RANGE_BYTES = 32 << 20
@@ -47,6 +48,13 @@ class Source:
             up_to += f" OR {columns[0].sql} IS NULL"
         index = " FORCE INDEX (PRIMARY)" if self.shape.primary_key else ""
         return f"FROM {self.sql}{index} WHERE ({above}) AND ({up_to})"
+
+
+def ensure_range_index(db: Session, table: TableName, shape: Shape) -> None:
+    """For a work table. Without a primary key, ranges go by the partitioning column."""
+    key = shape.partition_column
+    if not shape.primary_key and key.lower() not in schema.read_layout(db, table).indexed:
+        db.execute(ddl.add_range_index(table, key))
 
 
 def _readable(column: Column) -> str:

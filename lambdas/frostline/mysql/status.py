@@ -10,8 +10,18 @@ _NAME = r"\*|`(?:[^`]|``)+`"
 _GRANT = re.compile(rf"GRANT (.+?) ON ({_NAME})\.({_NAME}) TO ")
 
 
+def _counter(db: Session, name: str) -> int:
+    return int(db.rows(f"SHOW GLOBAL STATUS LIKE {literal(name)}")[0][1])
+
+
 def threads_running(db: Session) -> int:
-    return int(db.rows("SHOW GLOBAL STATUS LIKE 'Threads_running'")[0][1])
+    return _counter(db, "Threads_running")
+
+
+def started_at(db: Session) -> int:
+    """In Unix seconds."""
+    uptime = _counter(db, "Uptime")
+    return int(db.value("SELECT UNIX_TIMESTAMP()")) - uptime
 
 
 def keeps_utc(db: Session) -> bool:

@@ -9,7 +9,7 @@ from frostline.core.names import TableName
 from frostline.core.units import count_of
 from frostline.mysql import ddl, moving, schema
 from frostline.mysql.chunks import Outcome, Spec
-from frostline.mysql.ranges import Source, count_rows
+from frostline.mysql.ranges import Source, count_rows, ensure_range_index
 from frostline.steps.lanes import FIRST_CUT, cut_next
 from frostline.steps.recovering import Recovery
 from frostline.steps.summing import keys_of
@@ -89,9 +89,7 @@ class CopyingBack:
         aside, narrower = self._aside(number), self.require_copyable(table)
 
         def prepare() -> list[Spec]:
-            key = job.shape.partition_column
-            if not job.shape.primary_key and key.lower() not in schema.read_layout(db, table).indexed:
-                moving.add_range_index(db, table, key)
+            ensure_range_index(db, table, job.shape)
             db.execute(ddl.drop_table(aside))
             moving.create_like(db, aside, table)
             return [FIRST_CUT]

@@ -63,8 +63,7 @@ class DropTables(LockWork):
 
     def _drop_partition(self, live_ddl: str) -> None:
         # A shadow table would keep the partition's rows, and bring them back at its cut-over.
-        if refusal := online_change.refusal(self.db, self.job.table):
-            raise refusal
+        online_change.require_none(self.db, self.job.table)
         keep_next_id(self.db, live_ddl, self.job.table)
         self.db.execute(ddl.drop_partition(self.job))
 

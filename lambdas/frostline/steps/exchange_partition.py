@@ -6,22 +6,18 @@ from frostline.core.job import Job, Stage
 from frostline.mysql import ddl, schema
 from frostline.mysql.faults import SqlError
 from frostline.mysql.locks import tables_locked
-from frostline.mysql.ranges import has_rows
+from frostline.mysql.ranges import ensure_range_index, has_rows
 from frostline.mysql.session import Session
 from frostline.steps import freezing
 from frostline.steps.lanes import Work
 from frostline.steps.next_id import keeping_next_id
-from frostline.steps.resuming import abandon, has_moved_rows
+from frostline.steps.resuming import abandon
 
 _CANNOT_EXCHANGE = (1731, 1736)
 
 
 def seal_work_table(db: Session, job: Job) -> None:
-    if (
-        not job.shape.primary_key
-        and job.shape.partition_column.lower() not in schema.read_layout(db, job.detached).indexed
-    ):
-        db.execute(ddl.add_range_index(job))
+    ensure_range_index(db, job.detached, job.shape)
     job.seal = freezing.work_seal(db, job)
     freezing.require_frozen(db, job)
 
@@ -32,7 +28,7 @@ class ExchangePartition(Work):
 
     def finish(self) -> None:
         job = self.job
-        if not has_moved_rows(self.context, job) and not self._detach():
+        if not freezing.has_moved_rows(self.db, job) and not self._detach():
             # The table or its policy is not the one that was checked. The next round plans it afresh.
             abandon(self.context, job)
             return
@@ -60,8 +56,7 @@ class ExchangePartition(Work):
 
     def _current_ddl(self) -> str | None:
         """Under the lock: the live table's DDL, or None if it or the bound has changed since Plan."""
-        if refusal := online_change.refusal(self.db, self.job.table):
-            raise refusal
+        online_change.require_none(self.db, self.job.table)
         live_ddl = schema.show_create(self.db, self.job.table)
         if schema.definition(live_ddl) != schema.definition(self.job.ddl):
             return None

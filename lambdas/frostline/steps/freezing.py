@@ -9,7 +9,7 @@ from frostline.mysql import ddl, innodb, schema
 from frostline.mysql.faults import SqlError
 from frostline.mysql.guards import guards_in
 from frostline.mysql.locks import tables_locked
-from frostline.mysql.ranges import Source
+from frostline.mysql.ranges import Source, has_rows
 from frostline.mysql.server import Server
 from frostline.mysql.session import Session
 
@@ -22,6 +22,13 @@ def detached_rows(job: Job) -> Source:
 
 def live_rows(job: Job) -> Source:
     return Source(job.table, job.shape, job.partition)
+
+
+def has_moved_rows(db: Session, job: Job) -> bool:
+    """The ledger may not know of an exchange, if the run died just after it."""
+    if job.route == "copy" or job.stage is not Stage.PLANNED:
+        return job.route == "exchange"
+    return schema.exists(db, job.detached) and has_rows(db, job.detached)
 
 
 def _install(db: Session, table: TableName, guards: dict[str, str]) -> None:

@@ -10,7 +10,7 @@ from frostline.core.layout import Layout
 from frostline.core.names import TableName, quote
 from frostline.mysql import history, schema
 from frostline.mysql.ledger import Ledger
-from frostline.mysql.ranges import Source, has_rows
+from frostline.mysql.ranges import Source
 from frostline.mysql.scanning import is_present
 from frostline.steps import freezing, strays
 
@@ -45,12 +45,6 @@ class Placement:
         return self.mark, self.work_tables, [(job.id, job.revision) for job in self.jobs]
 
 
-def _is_swapped(ledger: Ledger, job: Job) -> bool:
-    if job.route == "exchange" and job.stage is Stage.PLANNED:
-        return schema.exists(ledger.db, job.detached) and has_rows(ledger.db, job.detached)
-    return job.route == "exchange"
-
-
 def read_placement(ledger: Ledger, table: TableName) -> Placement:
     db = ledger.db
     while True:
@@ -58,7 +52,7 @@ def read_placement(ledger: Ledger, table: TableName) -> Placement:
         work_tables = frozenset(schema.tables_in(db, ledger.schema))
         stages = history.stages(ledger, table) if has_ledger else {}
         jobs = [job for job in ledger.unfinished() if job.table == table] if stages else []
-        swapped = frozenset(job.id for job in jobs if _is_swapped(ledger, job))
+        swapped = frozenset(job.id for job in jobs if freezing.has_moved_rows(db, job))
         layout = schema.read_layout(db, table) if is_present(db, table) else None
         if not has_ledger or stages == history.stages(ledger, table):
             return Placement(table, layout, stages, jobs, swapped, work_tables)

@@ -36,7 +36,7 @@ def _status(runtime: Runtime, db: Session, arguments: Payload) -> Payload:
     left = [name for name in names if (job := backlog.job_in(name)) and job not in open_ids]
     return standing.model_dump(mode="json") | {
         "stuck_jobs": standing.stuck_jobs,
-        "restores": restoring.unfinished(ledger) if "chunks" in names else [],
+        "restores": restoring.unfinished(ledger, names) if "chunks" in names else [],
         "kept_tables": [f"{ledger.schema}.{name}" for name in left],
     }
 

@@ -10,10 +10,11 @@ from frostline.core.layout import Partition
 from frostline.core.run import Request, Run
 from frostline.steps import lease, strays
 from frostline.steps.context import Context, Deadline, Payload, ledger_turn, table_turn
+from frostline.steps.freezing import has_moved_rows
 from frostline.steps.inspection import Inspection, inspect_site, inspect_table
 from frostline.steps.lanes import patiently
 from frostline.steps.preview import summarize_preview
-from frostline.steps.resuming import abandon, has_moved_rows, resume
+from frostline.steps.resuming import abandon, resume
 from frostline.steps.runtime import Runtime
 
 MOST_JOBS_A_ROUND = 500
@@ -125,7 +126,7 @@ def _take_up_jobs(context: Context, site: Site, request: Request) -> None:
                 busy.add(job.table)
             elif job.epoch != epoch and not job.finished:
                 resume(context, site, job)
-            elif job.stage is Stage.PLANNED and not job.reattaching and not has_moved_rows(context, job):
+            elif job.stage is Stage.PLANNED and not job.reattaching and not has_moved_rows(context.db, job):
                 with context.failing(job, "Plan"):
                     patiently(context, partial(abandon, context, job))
 

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import ClassVar
 
+from frostline.checks import online_change
 from frostline.core.checksum import Checksum
 from frostline.core.columns import find_column
 from frostline.core.errors import Blocked, Refusal
@@ -18,7 +19,7 @@ from frostline.steps.context import Context, Deadline, Payload, table_turn
 from frostline.steps.copying_back import KEEP_COPIES, CopyingBack
 from frostline.steps.lanes import FIRST_CUT, cut_next
 from frostline.steps.recovering import Recovery
-from frostline.steps.resuming import abandon, has_moved_rows
+from frostline.steps.resuming import abandon
 from frostline.steps.summing import keys_of
 
 
@@ -142,7 +143,7 @@ class Reattaching(Recovery):
         source = TableName(self.job.work_schema, chosen["table"])
         if schema.exists(self.db, source) and has_rows(self.db, source):
             schema.read_layout(self.db, self.job.table)
-            swapping_back.require_no_online_change(self.db, self.job)
+            online_change.require_none(self.db, self.job.table)
             if not (chosen["sealed"] and swapping_back.is_worthwhile(self.db, self.job)):
                 self._copying.require_copyable(source)
 
@@ -193,7 +194,7 @@ class Reattaching(Recovery):
         if job.finished:
             return {"how": "closed"}
         self.check_turn()
-        if not job.reattaching and not has_moved_rows(self._context, job):
+        if not job.reattaching and not freezing.has_moved_rows(self.db, job):
             return self._unfreeze()
         chosen = (job.reattaching and self.note("Source")) or self._choose_source()
         if not job.reattaching:

@@ -2,7 +2,7 @@
 
 import hashlib
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import ClassVar
 
@@ -36,11 +36,11 @@ def _command(order: Order) -> str:
     return shlex.join(["frostline", "restore", str(order.table), order.partition, "--into", str(order.into)])
 
 
-def unfinished(ledger: Ledger) -> list[Payload]:
+def unfinished(ledger: Ledger, work_tables: Iterable[str]) -> list[Payload]:
     """Restores that are under way or were interrupted. Their scratch tables hold archived rows."""
     step = backlog.RECOVERY + _ORDER
     notes = (read_note(Queue(ledger, batch, step)) for batch in backlog.batches_with(ledger, step))
-    present = {str(TableName(ledger.schema, name)) for name in schema.tables_in(ledger.db, ledger.schema)}
+    present = {str(TableName(ledger.schema, name)) for name in work_tables}
     return [note for note in notes if note and note["scratch"] in present]
 
 
@@ -134,7 +134,7 @@ class Restoring(Recovery):
         )
         if not self.db.is_mariadb:
             text = text.with_checks_tagged(self.task.batch[-8:])
-        index = [] if rows.shape.primary_key or text.has_index_on(key) else [moving.range_index(key)]
+        index = [] if rows.shape.primary_key or text.has_index_on(key) else [ddl.range_index(key)]
         statements = [text.sql(rows.table, *index)]
         if loaded != rows:
             plain = TableText.parse(ddl.create_plain_table(loaded.table, rows.shape))

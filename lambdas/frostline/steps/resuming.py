@@ -10,7 +10,6 @@ from frostline.core.errors import FrostlineError, Refusal
 from frostline.core.job import Job, Stage
 from frostline.core.policy import cutoff, retain_until
 from frostline.mysql import chunks, ddl, schema
-from frostline.mysql.ranges import has_rows
 from frostline.steps import freezing
 from frostline.steps.context import Context, contained
 from frostline.steps.lanes import patiently
@@ -21,13 +20,6 @@ _EXPORT_AGAIN = _AURORA_UNFIT | {"export-failed", "export-empty", "file-missing"
 # Someone may have dropped the restored table or emptied the chunks. A new attempt makes both again.
 _EXPORT_AGAIN |= {"sql-failed", "unexpected"}
 _SEAL_BROKEN = {"freeze-broken", "live-table-changed", "rows-changed"}
-
-
-def has_moved_rows(context: Context, job: Job) -> bool:
-    """The ledger may not know of an exchange, if the run died just after it."""
-    if job.route == "copy" or job.stage is not Stage.PLANNED:
-        return job.route == "exchange"
-    return schema.exists(context.db, job.detached) and has_rows(context.db, job.detached)
 
 
 def abandon(context: Context, job: Job) -> None:
@@ -119,7 +111,7 @@ def resume(context: Context, site: Site, job: Job) -> None:
         if job.reattaching:
             fix = f"Finish that with: {job.command('reattach')}"
             raise Refusal("reattach-unfinished", "The job's rows are being put back.", fix)
-        if job.stage is Stage.PLANNED and not has_moved_rows(context, job):
+        if job.stage is Stage.PLANNED and not freezing.has_moved_rows(context.db, job):
             patiently(context, lambda: abandon(context, job))
         elif job.stage >= Stage.COMMITTED and not (policy and policy.dry_run):
             job.policy = job.policy.model_copy(

@@ -17,6 +17,7 @@ from frostline.mysql.ledger import Lease, Ledger
 from frostline.mysql.ranges import has_rows
 from frostline.mysql.session import Session
 from frostline.steps.context import contained
+from frostline.steps.freezing import has_moved_rows
 from frostline.steps.inspection import Inspection, inspect_table, moment_after
 from frostline.steps.lease import is_alive
 from frostline.steps.runtime import Runtime
@@ -151,7 +152,7 @@ def _guard_days(site: Site, table: TableName) -> float | None:
 def _job(db: Session, job: Job, active: Lease | None) -> JobStanding:
     rows_are = job.whereabouts
     if job.stage is Stage.PLANNED and job.route == "exchange" and not job.reattaching:
-        swapped = schema.exists(db, job.detached) and has_rows(db, job.detached)
+        swapped = has_moved_rows(db, job)
         rows_are = f"in the detached table {job.detached}" if swapped else f"in the live table {job.table}"
     stuck = bool(job.error) or active is None or active.epoch != job.epoch
     resume = "Finish it with: frostline run"

@@ -32,12 +32,6 @@ def same_place(planned: str, live: str, partition: str) -> bool:
     return same_top and same_table and bool(bounds(live)) and bounds(live) <= bounds(planned)
 
 
-def require_no_online_change(db: Session, job: Job) -> None:
-    """An exchange fires no triggers, so the change's shadow table would never get the rows."""
-    if refusal := online_change.refusal(db, job.table):
-        raise refusal
-
-
 def _is_possible(db: Session, job: Job) -> bool:
     live = schema.show_create(db, job.table)
     return same_place(job.ddl, live, job.partition) and not has_rows(db, job.table, job.partition)
@@ -59,7 +53,7 @@ def swap(server: Server, db: Session, job: Job) -> bool:
         # A row that came meanwhile would leave the live table, and new bounds could hide the old rows.
         if not _is_possible(db, job) or not has_rows(db, job.detached):
             return False
-        require_no_online_change(db, job)
+        online_change.require_none(db, job.table)
         try:
             with keeping_next_id(db, job, schema.show_create(db, job.table)):
                 moving.exchange_back(db, job)

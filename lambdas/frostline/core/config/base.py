@@ -19,6 +19,7 @@ from frostline.core.units import Span, parse_size
 _TEXT = WithJsonSchema({"type": "string"})
 
 Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Length = Annotated[Span, PlainValidator(Span.parse), PlainSerializer(str), _TEXT]
 Size = Annotated[int, PlainValidator(parse_size), PlainSerializer(lambda size: f"{size} B"), _TEXT]
 Name = Annotated[TableName, PlainValidator(TableName.parse), PlainSerializer(str), _TEXT]

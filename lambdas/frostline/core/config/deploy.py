@@ -3,9 +3,9 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, field_validator, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, field_validator, model_validator
 
-from frostline.core.config.base import Length, Lower, Section
+from frostline.core.config.base import Length, Lower, OneOrMany, Section
 from frostline.core.units import Span
 
 
@@ -29,7 +29,6 @@ def _cron(value: str) -> str:
     return f"cron({' '.join(fields)})"
 
 
-_OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 _Distinct = AfterValidator(lambda values: tuple(dict.fromkeys(values)))
 
 Cron = Annotated[str, AfterValidator(_cron)]
@@ -46,18 +45,18 @@ StackName = Annotated[str, _like(r"[A-Za-z][A-Za-z0-9-]{0,127}", "a letter, then
 class Network(Section):
     vpc_id: VpcId | None = None
     """The database's VPC."""
-    subnet_ids: Annotated[tuple[SubnetId, ...], _OneOrMany, _Distinct] = Field((), max_length=16)
+    subnet_ids: Annotated[tuple[SubnetId, ...], OneOrMany, _Distinct] = Field((), max_length=16)
     """Private subnets for the functions, one per availability zone."""
     database_security_group_id: GroupId | None = None
     """Gets a rule that lets the functions in."""
     endpoints: Annotated[Literal["none", "interface", "all"], Lower] = "none"
     """VPC endpoints to create, for subnets without NAT. `all` adds a gateway endpoint for S3."""
-    route_table_ids: Annotated[tuple[RouteTableId, ...], _OneOrMany, _Distinct] = ()
+    route_table_ids: Annotated[tuple[RouteTableId, ...], OneOrMany, _Distinct] = ()
     """The subnets' route tables, for `endpoints: all`."""
 
 
 class Alerts(Section):
-    emails: Annotated[tuple[Email, ...], _OneOrMany, _Distinct] = ()
+    emails: Annotated[tuple[Email, ...], OneOrMany, _Distinct] = ()
     """Subscribed to the topic. Each must confirm."""
     topic_arn: TopicArn | None = None
     """An existing topic. Left out, the stack creates one."""
@@ -96,7 +95,7 @@ class Deploy(Section):
     """Switches the archive's schedule off. The health check carries on."""
     kms_key_arn: KeyArn | None = None
     """The key of the vault and of exports. Left out, the stack creates it."""
-    secret_key_arns: Annotated[tuple[KeyArn, ...], _OneOrMany, _Distinct] = ()
+    secret_key_arns: Annotated[tuple[KeyArn, ...], OneOrMany, _Distinct] = ()
     """Customer keys that encrypt the database's secret or a warm copy's."""
     cluster_resource_id: Annotated[str, _like(r"(cluster|db)-\w+", "an id such as cluster-ABC123")] | None = (
         None

@@ -6,9 +6,9 @@ from functools import cache
 from typing import Annotated, Any, Literal, Self, get_args
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from frostline.core.config.base import Length, Lower, Name, Section
+from frostline.core.config.base import Length, Lower, Name, OneOrMany, Section
 from frostline.core.config.storage import DEFAULT_STORAGE, Storage
 from frostline.core.config.warm_copy import WarmCopy
 
@@ -56,7 +56,7 @@ class Table(Section):
     """Where periods start, and how DATE and DATETIME keys are read."""
     time_column: str | None = None
     """The modification date. A `sequence` key is aged by it."""
-    omit_columns: Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] = ()
+    omit_columns: Annotated[tuple[str, ...], OneOrMany] = ()
     """Columns that are dropped with the rows and never archived."""
     detach: Annotated[Literal["exchange", "copy"], Lower] = "exchange"
     """`copy` serves tables that MySQL 8 will not exchange. It puts temporary triggers on the live table."""

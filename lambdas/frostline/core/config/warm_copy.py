@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from frostline.core.config.base import Length, Lower, Name
+from frostline.core.config.base import Length, Lower, Name, OneOrMany
 from frostline.core.config.database import Endpoint
 from frostline.core.units import Span
 
@@ -23,7 +23,7 @@ class WarmCopy(Endpoint):
     """How much is compared: the last such interval that ended at least `max_lag` ago."""
     max_lag: Length = Span(1, "hour")
     """How far the copy's newest key may be behind the table's."""
-    key_columns: Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] = ()
+    key_columns: Annotated[tuple[str, ...], OneOrMany] = ()
     """What tells rows apart. Left out, the table's primary key."""
     final: bool = False
     """ClickHouse only: read with FINAL, for a copy that keeps versions of a row until they merge."""
